@@ -175,7 +175,7 @@ class Binder:
         if field is None:
             if term.pieces == _EVERYTHING:
                 return self._term(term, scope._replace(cutoff=None))
-            fields = context.snapshot.schema.default_fields()
+            fields = context.default_fields()
             if scope.cutoff is not None or scope.expansion:
                 fields = [home for home in fields if home.kind == "descriptor"]
                 if not term.stemmed:

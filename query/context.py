@@ -50,6 +50,13 @@ class Context:
     def __post_init__(self) -> None:
         self.records = len(self.snapshot)
 
+    def default_fields(self) -> list[Field]:
+        memo = self.snapshot.view.memo
+        if "default fields" not in memo:
+            memo["default fields"] = self.snapshot.schema.default_fields()
+        fields: list[Field] = memo["default fields"]
+        return fields
+
     def error(self, span: Span, cause: str, remedy: str = "") -> QueryError:
         return QueryError(cause, self.text if span != tree.NOWHERE else "", *span, remedy)
 

@@ -9,7 +9,6 @@ import numpy as np
 from multilist.model import wildcards
 from multilist.model.schema import Field
 from multilist.model.values import read_number, read_period, shortened
-from multilist.model.words import fold_label
 from multilist.query import headings, plan, printing, tree
 from multilist.query.context import Context, Scope
 from multilist.query.matches import Matches
@@ -27,15 +26,8 @@ _MOST_REMEMBERED = 100_000
 
 
 def find_label(snapshot: Snapshot, field: Field, label: str) -> Listing | None:
-    known: dict[tuple[int, str], Listing] = snapshot.view.memo.setdefault("labels", {})
-    listing = known.get((field.number, label))
-    if listing is None:
-        key = dictionary.lookup(snapshot, field, fold_label(label).encode())
-        if key is not None:
-            if len(known) > _MOST_REMEMBERED:
-                known.clear()
-            listing = known[field.number, label] = snapshot.listing(key)
-    return listing
+    key = headings.label_key(snapshot, field, label)
+    return None if key is None else snapshot.listing(key)
 
 
 def bind_label(context: Context, scope: Scope, term: tree.Term, fields: Sequence[Field]) -> Node:
@@ -58,8 +50,16 @@ def bind_label(context: Context, scope: Scope, term: tree.Term, fields: Sequence
 
 def _plain_label(snapshot: Snapshot, field: Field, label: str) -> Listing | None:
     """The quick way, for a label that records have and that is no entry term."""
-    listing = find_label(snapshot, field, label)
-    return listing if listing and not headings.may_be_entry_term(snapshot, field, label) else None
+    known: dict[tuple[int, str], Listing] = snapshot.view.memo.setdefault("labels", {})
+    listing = known.get((field.number, label))
+    if listing is None:
+        listing = find_label(snapshot, field, label)
+        if listing is None or headings.may_be_entry_term(snapshot, field, label):
+            return None
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        known[field.number, label] = listing
+    return listing
 
 
 def _expandable(context: Context, expansion: tree.Expansion, fields: Sequence[Field]) -> Sequence[Field]:

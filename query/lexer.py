@@ -1,11 +1,10 @@
-"""Query text to tokens. A token's `value` is what it stands for: a TERM's is a finished tree node."""
+"""Query text to tokens."""
 
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
-
-from lark import Token
 
 from multilist.model.errors import QueryError
 from multilist.model.values import read_number
@@ -18,7 +17,7 @@ _QUOTED = rf"(?:[^{_QUOTES}\\]++|\\.)*+"
 _SUFFIX = r"[\^@]-?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?"
 _ITEM = re.compile(
     rf"""\s*+(?P<whole>
-        (?P<bracket>[()])
+        (?P<joint>[()] | (?i:and|or|not)(?![^\s(){_QUOTES}])(?!\s*+[<>]))
       | (?P<two_words>RANK|ORDER)\s++BY(?![^\s{_QUOTES}])
       | (?=\S)
         (?: (?: (?P<name>[^\s(){_QUOTES}\\:<>]++) | [{_QUOTES}](?P<quoted_name>{_QUOTED})[{_QUOTES}] )
@@ -37,11 +36,22 @@ _REFERENCE = re.compile(r"#([0-9]{1,9})")
 _PROXIMITY = re.compile(r"(NEAR|THEN)(?:/(.*))?")
 
 _BOOLEAN = {"and": "_AND", "or": "_OR", "not": "_NOT"}
+_JOINTS = {"(": "_OPEN", ")": "_CLOSE", **_BOOLEAN}
 _CLAUSES = {"CUTOFF", "RANK_BY", "MIN", "ORDER_BY", "LIMIT", "OFFSET", "DISTINCT"}
 _FUNCTIONS = {"ABOUT", "LIKE", "NODE"}
 _EXPANSIONS = {"EXPLODE", "RELATED"}
+_PREFIXES = {"_NOT", *_EXPANSIONS}
 _KEYWORDS = {"CUTOFF", "MIN", "LIMIT", "OFFSET", "DISTINCT"} | _FUNCTIONS | _EXPANSIONS
 _CLAUSE_WORDS = {"AUTO": "_AUTO", "PER": "_PER", "ASC": "ASC", "DESC": "DESC"}
+
+
+@dataclass(slots=True)
+class Token:
+    """`kind` is a terminal of the grammar. `value` is what it stands for: a TERM's is a finished tree node."""
+
+    kind: str
+    value: Any
+    span: Span
 
 
 def is_keyword(word: str) -> bool:
@@ -55,7 +65,8 @@ def tokens(text: str) -> Iterator[Token]:
     terms = depth = run = 0
     for item in _ITEM.finditer(text.rstrip()):
         span = item.span("whole")
-        for kind, value in _read(text, item, previous, in_clauses):
+        joint = item["joint"]
+        for kind, value in [(_JOINTS[joint.lower()], None)] if joint else _read(text, item, span, previous, in_clauses):
             if kind == "TERM" or kind == "ARGUMENT":
                 terms += 1
                 if terms > MAX_TERMS + 20 * in_clauses:
@@ -64,22 +75,17 @@ def tokens(text: str) -> Iterator[Token]:
                 depth += 1 if kind == "_OPEN" else -1
             elif kind in _CLAUSES:
                 in_clauses = True
-            run = run + 1 if kind == "_NOT" or kind in _EXPANSIONS else 0
+            run = run + 1 if kind in _PREFIXES else 0
             if depth > MAX_LEVELS or run > MAX_LEVELS:
                 raise QueryError(f"the query nests more than {MAX_LEVELS} levels deep", text, *span)
-            token = Token(kind, "", span[0], end_pos=span[1])
-            token.value = value
             previous = kind
-            yield token
+            yield Token(kind, value, span)
 
 
-def _read(text: str, item: re.Match[str], previous: str, in_clauses: bool) -> list[tuple[str, Any]]:
-    _, bracket, two_words, name, quoted_name, operator, gap, tilde, quoted, closed, bare = item.groups()
-    if bracket:
-        return [("_OPEN" if bracket == "(" else "_CLOSE", None)]
+def _read(text: str, item: re.Match[str], span: Span, previous: str, in_clauses: bool) -> list[tuple[str, Any]]:
+    _, _, two_words, name, quoted_name, operator, gap, tilde, quoted, closed, bare = item.groups()
     if two_words:
         return [(f"{two_words}_BY", None)]
-    span = item.span("whole")
     if quoted is not None and not closed:
         start = item.start("quoted") - 1
         raise QueryError("this quote is never closed", text, start, start + 1, 'Add a closing ", or write \\".')
@@ -122,8 +128,6 @@ _AFTER_FIELD = "Give it a term or a bracketed group. To search for text that end
 
 
 def _keyword(text: str, word: str, span: Span, in_clauses: bool) -> tuple[str, Any] | None:
-    if len(word) <= 3 and word.lower() in _BOOLEAN:
-        return _BOOLEAN[word.lower()], None
     if word in _KEYWORDS:
         return word, None
     if in_clauses and word in _CLAUSE_WORDS:

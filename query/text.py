@@ -51,7 +51,7 @@ class WordSet:
 
 
 def searched_fields(context: Context, scope: Scope) -> Sequence[Field]:
-    return (scope.field,) if scope.field else context.snapshot.schema.default_fields()
+    return (scope.field,) if scope.field else context.default_fields()
 
 
 def _word_set(context: Context, fields: Sequence[Field], pattern: Pieces | str) -> WordSet:

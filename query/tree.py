@@ -123,6 +123,8 @@ Node = (
     Term | Parameter | Comparison | Fielded | Weighted | Cutoff | Expansion | Near | And | Or | Not
     | Function | Reference
 )  # fmt: skip
+_JOINS = And, Or
+_WRAPPERS = Fielded, Weighted, Cutoff, Expansion, Not
 
 
 class Values(NamedTuple):
@@ -163,11 +165,11 @@ class Query:
 
 
 def children(node: Node) -> list[Node]:
-    if isinstance(node, And | Or):
+    if isinstance(node, _JOINS):
         return node.children
     if isinstance(node, Near):
         return [node.left, node.right]
-    return [node.child] if isinstance(node, Fielded | Weighted | Cutoff | Expansion | Not) else []
+    return [node.child] if isinstance(node, _WRAPPERS) else []
 
 
 def walk(node: Node) -> list[Node]:
@@ -194,8 +196,8 @@ def size(query: Query, params: Mapping[str, str | tuple[str, ...]]) -> tuple[int
 
 def with_children(node: Node, new: list[Node]) -> Node:
     """A copy with other children."""
-    if isinstance(node, And | Or):
+    if isinstance(node, _JOINS):
         return replace(node, children=new)
     if isinstance(node, Near):
         return replace(node, left=new[0], right=new[1])
-    return replace(node, child=new[0]) if isinstance(node, Fielded | Weighted | Cutoff | Expansion | Not) else node
+    return replace(node, child=new[0]) if isinstance(node, _WRAPPERS) else node

@@ -7,12 +7,11 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple, get_args
 
-from lark import Token, UnexpectedToken
-
 from multilist import QueryError
 from multilist.model.feed import Kind
 from multilist.query import lexer
-from multilist.query.native import grammar
+from multilist.query.lexer import Token
+from multilist.query.native import may_follow
 from multilist.query.tree import Ranking, Values
 from multilist.repl.registry import ARGUMENT, Completes, Dot, unquoted
 
@@ -99,15 +98,15 @@ def finished_tokens(text: str) -> list[Token]:
 def _in_query(line: str, offset: int, dialect: str) -> Expected:
     text = line[offset:]
     tokens = finished_tokens(text) if dialect == "native" else []
-    while tokens and tokens[-1].end_pos == len(text) and tokens[-1].type not in ("_OPEN", "_CLOSE"):
+    while tokens and tokens[-1].span[1] == len(text) and tokens[-1].kind not in ("_OPEN", "_CLOSE"):
         tokens.pop()  # still being typed
-    partial = text[tokens[-1].end_pos if tokens else 0 :].lstrip()
+    partial = text[tokens[-1].span[1] if tokens else 0 :].lstrip()
     start = len(line) - len(partial)
-    accepted = _accepted(tokens) if dialect == "native" else set()
+    accepted = may_follow(tokens) if dialect == "native" else set()
     if "TERM" in accepted and (fielded := _FIELDED.match(partial)):
         field = fielded[1] or _unescaped(fielded[2])
         return _of_term(start + fielded.end(), partial[fielded.end() :], [Terms(field)])
-    if tokens and tokens[-1].type == "TERM" and text[tokens[-1].start_pos : tokens[-1].end_pos] in ("RANK", "ORDER"):
+    if tokens and tokens[-1].kind == "TERM" and text[slice(*tokens[-1].span)] in ("RANK", "ORDER"):
         return Expected(start, partial, [Keywords(("BY",))])
     keywords = tuple(sorted(_spelled(name) for name in accepted - _NOT_KEYWORDS))
     wants: list[Want] = [Keywords(keywords)] if keywords and partial[:1] not in tuple(_QUOTES) else []
@@ -131,22 +130,12 @@ def _unescaped(written: str) -> str:
     return re.sub(r"\\(.?)", r"\1", written)
 
 
-def _accepted(tokens: list[Token]) -> set[str]:
-    parser = grammar().parse_interactive("")
-    try:
-        for token in tokens:
-            parser.feed_token(token)
-    except (UnexpectedToken, QueryError):
-        return set()
-    return set(parser.accepts())  # type: ignore[no-untyped-call]
-
-
 def _spelled(terminal: str) -> str:
     return terminal.strip("_").replace("_", " ") + ("/3" if terminal in ("NEAR", "THEN") else "")
 
 
 def _arguments(tokens: list[Token]) -> list[Want]:
-    keyword = next(token.type for token in reversed(tokens) if token.type != "ARGUMENT")
+    keyword = next(token.kind for token in reversed(tokens) if token.kind != "ARGUMENT")
     if keyword in _ARRANGED_BY:
         return [Fields(_ARRANGED_BY[keyword])]
     if keyword == "RANK_BY":
@@ -158,8 +147,8 @@ def _scope(tokens: list[Token]) -> str | None:
     """The field of the innermost open bracket that has one."""
     fields: list[str | None] = [None]
     for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.type == "_OPEN":
-            fields.append(before.value.text if before is not None and before.type == "FIELD" else fields[-1])
-        elif token.type == "_CLOSE":
+        if token.kind == "_OPEN":
+            fields.append(before.value.text if before is not None and before.kind == "FIELD" else fields[-1])
+        elif token.kind == "_CLOSE":
             fields.pop()
     return fields[-1]

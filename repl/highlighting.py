@@ -30,9 +30,9 @@ def classes(text: str, commands: Mapping[str, Dot], dialect: str = "native") -> 
 def _stretches(text: str) -> Iterator[tuple[int, int, str]]:
     """Later ones are painted over earlier ones."""
     for token in finished_tokens(text):
-        start, end = token.start_pos or 0, token.end_pos or 0
-        if token.type != "TERM":
-            yield start, end, _CLASSES.get(token.type, "keyword")
+        start, end = token.span
+        if token.kind != "TERM":
+            yield start, end, _CLASSES.get(token.kind, "keyword")
             continue
         nodes = tree.walk(token.value)
         for node in nodes:

@@ -46,6 +46,15 @@ def test_words(make_db, titles, answers):
     assert {query: "".join(sorted(ids(db, query))) for query in answers} == answers
 
 
+def test_queries_of_one_shape_keep_their_own_terms_and_columns(make_db):
+    db = make_db(titled("ant bee", "bee cow", "cow doe", "doe ant"))
+    assert sorted(ids(db, "(ant OR bee) cow LIMIT 5")) == ["2"]
+    assert sorted(ids(db, "(bee OR cow OR ant) doe LIMIT 2")) == ["3", "4"]
+    assert sorted(ids(db, "(ant OR bee cow) NOT doe")) == ["1", "2"]
+    with pytest.raises(multilist.QueryError, match="LIMIT must be a whole number.* at column 24"):
+        db.count("(ant OR bee) cow LIMIT x")
+
+
 def test_a_phrase_stays_within_one_field_and_one_label(make_db):
     db = make_db([{"id": 1, "title": "red", "abstract": "fox", "subjects": ["snow", "owl", "Infant, Newborn"]}])
     assert ids(db, '"red fox" OR red NEAR/9 fox OR "snow owl" OR snow NEAR/9 owl') == []
