@@ -72,9 +72,12 @@ cdef inline void add_slots(const Chunk* chunk, int index, Mask* mask) noexcept n
     cdef int size = chunk.ends[index] - start, i
     cdef const uint8_t* slots = chunk.slots + start
     if size < SHORTEST_MASK:
+        # Two at a time, perhaps one of them twice: the loop's end is then mispredicted less often.
         mask_set(mask, slots[0])
-        for i in range(1, size):
+        mask_set(mask, slots[size - 1])
+        for i in range(1, size - 1, 2):
             mask_set(mask, slots[i])
+            mask_set(mask, slots[i + 1])
     else:
         mask.w[0] |= (<const u64u*>slots)[0]
         mask.w[1] |= (<const u64u*>slots)[1]
