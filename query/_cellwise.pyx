@@ -88,12 +88,11 @@ cdef Mask verify_spans(Run run, const Node* node, uint32_t cell, Mask visit, dou
     cdef uint8_t slots[256]
     cdef const Words* words
     cdef int j, count = mask_slots(visit, slots)
-    cdef int64_t found, at
+    cdef int64_t found
     # Asking for all the records' first lines together overlaps the waits for memory.
     for j in range(count):
         words = words_of(run.blocks, cell, slots[j], run.reader)
-        for at in range(0, min(words.count, 128), 16):
-            prefetch(words.tokens + at)
+        prefetch_range(words.tokens, 4 * min(words.count, 128))
     for j in range(count):
         words = words_of(run.blocks, cell, slots[j], run.reader)
         poll(run, words.count)

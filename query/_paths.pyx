@@ -6,7 +6,7 @@ are walked, as (listing, whether it is threaded through the cells).
 
 from multilist.query._algebra cimport gather_listing, select, select_listing
 from multilist.query._cellwise cimport evaluate
-from multilist.storage._cells cimport Cell, cell_of
+from multilist.storage._cells cimport Cell, cell_of, prefetch_runs, prefetch_tables
 
 import numpy as np
 
@@ -56,6 +56,10 @@ cdef int candidates(Run run, object drivers, CellSet* out) except -1:
         for c in range(listing.chunk_count):
             chunk = open_checked(run, listing, c)
             for i in range(chunk.count):
+                if i + 4 < chunk.count:
+                    prefetch(run.blocks.cells + chunk.base + chunk.cells[i + 4])
+                if i + 2 < chunk.count:
+                    prefetch_tables(run.blocks.cells + chunk.base + chunk.cells[i + 2])
                 cell = chunk.base + chunk.cells[i]
                 run.scratch.touched[cell] = 1
                 walk_chain(run, listing.key, cell, run.scratch.dense + cell)
@@ -140,6 +144,11 @@ def count_keys(
     cdef bint filtered = cutoffs is not None
     assert not filtered or cutoffs.shape[0] == size
     for c in range(cells.shape[0]):
+        # Where a cell lies, its tables and its runs each wait on the one before, so each is asked for in its turn.
+        if c + 6 < cells.shape[0] and max(cells[c + 6], cells[c + 3], cells[c + 1]) < run.capacity:
+            prefetch(run.blocks.cells + cells[c + 6])
+            prefetch_tables(run.blocks.cells + cells[c + 3])
+            prefetch_runs(run.blocks.cells + cells[c + 1], (<const Mask*>&masks[c + 1, 0])[0])
         block = cell_of(run.blocks, cells[c], run.reader)
         count = mask_slots((<const Mask*>&masks[c, 0])[0], slots)
         poll(run, 16 * count)

@@ -34,6 +34,18 @@ cdef inline const Cell* cell_of(Blocks blocks, uint32_t cell, Reader reader) exc
     return blocks.load_cell(cell, reader)
 
 
+cdef inline void prefetch_tables(const Cell* cell) noexcept nogil:
+    """Nothing, for a cell that has not been opened."""
+    prefetch_range(cell.keys, min(<const char*>cell.local_keys - <const char*>cell.keys, 2560))
+
+
+cdef inline void prefetch_runs(const Cell* cell, Mask wanted) noexcept nogil:
+    cdef uint8_t slots[256]
+    cdef int j
+    for j in range(mask_slots(wanted, slots) if cell.slots else 0):
+        prefetch(cell.local_keys + cell.starts[min(<int>slots[j], cell.slots)])
+
+
 cdef inline const Words* words_of(Blocks blocks, uint32_t cell, int slot, Reader reader) except NULL:
     if cell < blocks.capacity and blocks.words[cell] != NULL and blocks.words[cell][slot].tokens != NULL:
         return &blocks.words[cell][slot]

@@ -21,7 +21,13 @@ cdef extern from "layout.h" nogil:
     int64_t count_bits(const void* words, int64_t count)
     int64_t find_either(const u32u* items, int64_t at, int64_t count, uint32_t a, uint32_t b)
     int lowest_bit "__builtin_ctzll"(uint64_t word)
-    void prefetch "__builtin_prefetch"(const void* address)
+    void prefetch(const void* address)
+
+
+cdef inline void prefetch_range(const void* start, int64_t size) noexcept nogil:
+    cdef int64_t at
+    for at in range(0, size, 64):
+        prefetch(<const char*>start + at)
 
 
 cdef inline void* zeroed(size_t count, size_t size) except NULL:

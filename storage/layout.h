@@ -21,6 +21,9 @@ typedef double f64u __attribute__((aligned(1), may_alias));
 #define DISPATCHED __attribute__((unused))
 #endif
 
+/* GCC drops a function that only prefetches, as having no effect. The empty asm is one. */
+static inline void prefetch(const void *address) { __builtin_prefetch(address); __asm__ volatile(""); }
+
 typedef struct { uint64_t w[4]; } Mask;
 
 static inline Mask mask_none(void) { Mask m = {{0, 0, 0, 0}}; return m; }
