@@ -7,28 +7,18 @@ from typing import NamedTuple
 from multilist.model.feed import Kind, Record
 from multilist.model.records import pack
 from multilist.model.schema import Schema
+from multilist.query._hits import Found
 from multilist.query.automatic import Expectation
 from multilist.query.snippets import Highlight, Snippet, snippet
 from multilist.storage._values import unseal_row
 from multilist.storage.compression import Codec, stored_id
 
 
-class Source(NamedTuple):
-    """What the hits of one search share."""
-
-    codec: Codec
-    schema: Schema
-    highlights: Sequence[Highlight]
-
-
-class Hit:
+class Hit(Found):
     """A matching record. It is verified and unpacked when looked at."""
 
-    __slots__ = ("_record", "_row", "_source", "score")
-
-    def __init__(self, score: float, row: bytes, source: Source) -> None:
-        self.score, self._row, self._source = score, row, source
-        self._record: Record | None = None
+    __slots__ = ()
+    _source: tuple[Codec, Schema, Sequence[Highlight]]  # shared by the hits of one search
 
     @property
     def id(self) -> str:
@@ -37,19 +27,19 @@ class Hit:
     @property
     def record(self) -> Record:
         if self._record is None:
-            self._record = self._source.codec.record(unseal_row(self._row))
+            self._record = self._source[0].record(unseal_row(self._row))
         return self._record
 
     @property
     def packed(self) -> bytes:
         """The record as MessagePack."""
-        return self._source.codec.packed(unseal_row(self._row))
+        return self._source[0].packed(unseal_row(self._row))
 
     @property
     def snippet(self) -> Snippet | None:
         """The query's words in their context, if any matched in the record's text."""
-        highlights = self._source.highlights
-        return snippet(self.record, self._source.schema, highlights) if highlights else None
+        _, schema, highlights = self._source
+        return snippet(self.record, schema, highlights) if highlights else None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.score, self.record) == (other.score, other.record)

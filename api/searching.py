@@ -1,7 +1,6 @@
 """Operations that run a query. A database and a strategy both have them."""
 
 from collections.abc import Generator, Iterable, Mapping
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,13 @@ from multilist.model.feed import Record
 from multilist.model.values import shortened
 from multilist.operation import Handle, id_list, operation, optional_number, whole_number
 from multilist.query import engine, explaining, facets, printing
+from multilist.query._hits import make_hits
 from multilist.query.engine import Plan, freeze
 from multilist.query.explaining import Explanation
 from multilist.query.feedback import Feedback
 from multilist.query.numbered import NumberedSets
 from multilist.query.snippets import Snippet, snippet
-from multilist.results import Facet, Hit, Result, Source
+from multilist.results import Facet, Hit, Result
 from multilist.storage.batch import Keys, Weights
 from multilist.storage.snapshot import Snapshot
 
@@ -26,8 +26,8 @@ _STREAMED_AT_ONCE = 16
 
 
 def _hits(snapshot: Snapshot, plan: Plan, addresses: Keys, scores: Weights) -> list[Hit]:
-    source = Source(snapshot.codec, snapshot.schema, plan.context.highlights)
-    return list(map(Hit, scores.tolist(), snapshot.sealed_records(addresses), repeat(source)))
+    source = snapshot.codec, snapshot.schema, plan.context.highlights
+    return make_hits(Hit, snapshot.reader, addresses, scores, source)
 
 
 def address_of(snapshot: Snapshot, record_id: str) -> int:

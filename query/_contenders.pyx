@@ -3,6 +3,7 @@
 A cell's bound is loose for words, as its shortest record is seldom the one that has them. So records
 are scored roughly, in a window of cells at a time, the weightiest term first. Terms too slight to lift
 a new record among the leaders are only looked up for the records that still have a chance (MaxScore).
+The records with an outstanding term run a heat of their own first, since they set the highest mark.
 Rough scores are single precision and are compared with a margin; `_cellwise` gives the real ones.
 """
 
@@ -16,6 +17,8 @@ cdef enum:
 
 # Above zero, which marks a record not yet met.
 cdef float LEAST = 1e-30
+# A term with less of the whole score than this sets too low a mark to repay a heat of its own.
+cdef double OUTSTANDING = 0.1
 
 # A place in one key's listing.
 cdef struct Cursor:
@@ -94,6 +97,7 @@ cdef class Race:
     """Scores are shares of the greatest possible. `leaders` is a heap of the best so far, the least being `mark`.
 
     Within the window a record goes by its place: its address less that of the window's first.
+    Loops take the objects they need into locals, since each use of an attribute or a cast counts a reference.
     """
 
     cdef Run run
@@ -102,6 +106,7 @@ cdef class Race:
     cdef Cursor* cursors
     cdef float* leaders
     cdef Finalist* finalists
+    cdef int lead, last_lead  # the terms that may bring runners to this heat
     cdef int term_count, runner_count, met_count
     cdef int64_t limit, finalist_count, finalist_room
     cdef uint32_t first
@@ -133,7 +138,6 @@ cdef class Race:
                 term.count += 1
                 term.bound = max(term.bound, node.members[m].factor)
                 cursor.member = node.members + m
-                enter_chunk(self.run, cursor, 0)
                 cursor += 1
         qsort(self.terms, self.term_count, sizeof(Term), weightiest_first)
         for i in range(self.term_count):
@@ -162,24 +166,26 @@ cdef class Race:
         cdef uint8_t buffer[256]
         cdef const uint8_t* slots
         cdef int j, count, row
-        advance(self.run, cursor, self.first)
+        cdef Run run = self.run
+        advance(run, cursor, self.first)
         while cursor.cell - self.first < WINDOW:
             weights, row = entry_weights(cursor.chunk, cursor.index), (cursor.cell - self.first) << 8
             slots = entry_slots(cursor.chunk, cursor.index, buffer, &count)
             for j in range(count):
                 self.meet(term, cursor.member, row | slots[j], read_weight(weights, cursor.chunk.width, j))
-            step(self.run, cursor)
+            step(run, cursor)
         return 0
 
     cdef inline int look_up(self, const Term* term, Cursor* cursor, uint64_t rows) except -1:
         """Meets the runners that have the key. `rows` has a bit for each cell of the window that has runners."""
         cdef uint8_t slots[256]
         cdef Mask held
-        cdef int j, row
-        while rows:
-            row, rows = lowest_bit(rows), rows & (rows - 1)
-            advance(self.run, cursor, self.first + row)
-            if cursor.cell == self.first + row:
+        cdef int j
+        cdef uint32_t row, first = self.first
+        cdef Run run = self.run
+        advance(run, cursor, first + lowest_bit(rows))
+        while (row := cursor.cell - first) < WINDOW and rows >> row:
+            if rows >> row & 1:
                 held = mask_none()
                 add_slots(cursor.chunk, cursor.index, &held)
                 held = mask_and(held, self.window.running[row])
@@ -188,6 +194,9 @@ cdef class Race:
                         entry_weights(cursor.chunk, cursor.index), cursor.chunk.width,
                         place_of_slot(cursor.chunk, cursor.index, slots[j]),
                     ))
+                step(run, cursor)
+            else:
+                advance(run, cursor, cursor.cell + lowest_bit(rows >> row))
         return 0
 
     cdef inline int credit(self, const Term* term) except -1:
@@ -198,13 +207,16 @@ cdef class Race:
         cdef const uint32_t* lengths
         cdef bint is_word = term.node.kind == WORDS
         cdef int i, place, runners = self.runner_count
+        cdef uint32_t first = self.first
+        cdef Reader reader = self.run.reader
+        cdef Lengths scale = <Lengths>term.node.lengths if is_word else None
         if is_word:
-            fixed, per_word = (<Lengths>term.node.lengths).fixed, (<Lengths>term.node.lengths).per_word
+            fixed, per_word = scale.fixed, scale.per_word
         for i in range(self.met_count):
             place = window.met[i]
             before, score = window.rough[place].score, window.rough[place].pending
             if is_word:
-                lengths = lengths_of(<Lengths>term.node.lengths, self.first + (place >> 8), self.run.reader)
+                lengths = lengths_of(scale, first + (place >> 8), reader)
                 score *= factor / (score + fixed + per_word * lengths[place & 255])
             window.rough[place] = Rough(before + positive(score), 0)
             window.runners[runners] = place
@@ -230,14 +242,17 @@ cdef class Race:
             mask_set(window.running + (place >> 8), place & 255)
         return rows
 
+    cdef inline bint brings_runners(self, int term) noexcept:
+        return term <= self.last_lead and (term == 0 or self.terms[term - 1].rest >= self.mark)
+
     cdef int run_window(self) except -1:
         cdef const Term* term
         cdef uint64_t rows
         cdef int t, m
         cdef float score
-        for t in range(self.term_count):
+        for t in range(self.lead, self.term_count):
             term = self.terms + t
-            if t == 0 or self.terms[t - 1].rest >= self.mark:
+            if self.brings_runners(t):
                 for m in range(term.count):
                     self.read(term, term.cursors + m)
             else:
@@ -251,9 +266,10 @@ cdef class Race:
             if self.met_count:
                 self.credit(term)
         poll(self.run, 16 * self.run.program.members)
+        cdef Window* window = self.window
         for t in range(self.runner_count):
-            m = self.window.runners[t]
-            score, self.window.rough[m].score = self.window.rough[m].score, 0
+            m = window.runners[t]
+            score, window.rough[m].score = window.rough[m].score, 0
             if score + self.margin >= self.mark:
                 self.admit(Finalist(score, (self.first << 8) + m))
         self.runner_count = 0
@@ -261,6 +277,11 @@ cdef class Race:
 
     cdef int admit(self, Finalist finalist) except -1:
         cdef int64_t at = 0, child
+        cdef Mask* admitted = self.run.scratch.dense + (finalist.address >> 8)
+        if mask_has(admitted, finalist.address & 255):  # in the first heat, and with its whole score
+            return 0
+        mask_set(admitted, finalist.address & 255)
+        self.run.scratch.touched[finalist.address >> 8] = 1
         if finalist.score > self.mark:
             while (child := 2 * at + 1) < self.limit:
                 child += child + 1 < self.limit and self.leaders[child + 1] < self.leaders[child]
@@ -279,13 +300,24 @@ cdef class Race:
     cdef uint32_t next_window(self) noexcept:
         """The first cell left in any term that can bring a new runner."""
         cdef uint32_t cell = NO_CELL
-        cdef int t, m
-        for t in range(self.term_count):
+        cdef int t = self.lead, m
+        while self.brings_runners(t):
             for m in range(self.terms[t].count):
                 cell = min(cell, self.terms[t].cursors[m].cell)
-            if self.terms[t].rest < self.mark:
-                break
+            t += 1
         return cell
+
+    cdef int run_heat(self, int lead, int last_lead) except -1:
+        cdef int t, m
+        self.lead, self.last_lead = lead, last_lead
+        for t in range(lead, self.term_count if self.brings_runners(lead) else 0):
+            for m in range(self.terms[t].count):
+                enter_chunk(self.run, self.terms[t].cursors + m, 0)
+        self.first = self.next_window()
+        while self.first != NO_CELL:
+            self.run_window()
+            self.first = self.next_window()
+        return 0
 
 
 cdef int contenders(Run run, int64_t limit, double minimum, CellSet* out) except -1:
@@ -297,14 +329,13 @@ cdef int contenders(Run run, int64_t limit, double minimum, CellSet* out) except
     race.leaders = <float*>zeroed(limit, sizeof(float))
     race.list_terms()
     race.mark = positive(min(minimum * race.unit, 2))
-    race.first = race.next_window()
-    while race.first != NO_CELL:
-        race.run_window()
-        race.first = race.next_window()
+    cdef bint outstanding = race.terms.bound * race.unit >= OUTSTANDING
+    if outstanding:
+        race.run_heat(0, 0)
+    race.run_heat(outstanding, race.term_count - 1)
     for i in range(race.finalist_count):
-        if race.finalists[i].score + race.margin >= race.mark:
+        if race.finalists[i].score + race.margin < race.mark:
             address = race.finalists[i].address
-            run.scratch.touched[address >> 8] = 1
-            mask_set(run.scratch.dense + (address >> 8), address & 255)
+            mask_clear(run.scratch.dense + (address >> 8), address & 255)
     collect(run, out)
     return 0

@@ -85,7 +85,7 @@ cdef class Blocks:
             no_such_cell(cell)
         cdef Words words = Words(<const u32u*>&NO_TOKENS, 0)
         cdef Bytes whole
-        key = reader.prefix + b"W" + int(cell << 8 | slot).to_bytes(4)
+        key = reader.key(b"W", cell << 8 | slot, -1)
         value = reader.get(key)
         if value is not None:  # a record without text has no block
             whole = borrow(verify(key, value), self.owners)

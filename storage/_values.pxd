@@ -15,3 +15,4 @@ cdef class Reader:
     cdef readonly bytes prefix
     cdef bytes key(self, char table, uint32_t first, int64_t second)
     cdef object fetch(self, char table, uint32_t first, int64_t second)
+    cdef bytes row(self, char table, uint32_t number)

@@ -87,23 +87,18 @@ cdef class Reader:
         cdef bytes key = self.key(table, first, second)
         return verify(key, self.get(key))
 
+    cdef bytes row(self, char table, uint32_t number):
+        """A copy of the key and the value in one, not yet verified."""
+        cdef bytes key = self.key(table, number, -1)
+        value = self.get(key)
+        return <object>key + (verify(key, value) if value is None else value)
+
     def payload(self, bytes table, uint32_t number):
         return copied(self.fetch(table[0], number, -1))
 
-    def rows(self, bytes table, list numbers):
-        """Each row's key and value in one, not yet verified."""
-        cdef list rows = []
-        for number in numbers:
-            key = self.key(table[0], number, -1)
-            value = self.get(key)
-            if value is None:
-                verify(key, value)
-            rows.append(<object>key + value)
-        return rows
-
 
 def unseal_row(bytes row):
-    """The payload of a row from `Reader.rows`."""
+    """The payload of a row from `Reader.row`."""
     if <uint32_t>crc32(row) != RESIDUE:
         verify(row[:SHORT_KEY], row[SHORT_KEY:])
     return row[SHORT_KEY:-4]

@@ -134,7 +134,8 @@ class Snapshot:
 
     @property
     def codec(self) -> Codec:
-        return self.view.codec(self.txn.get)
+        view = self.view
+        return view.parsed.get(view.state.compression_stamp) or view.codec(self.txn.get)
 
     def address_of(self, record_id: str) -> int | None:
         spelled = record_id.encode(errors="surrogatepass")
@@ -150,10 +151,6 @@ class Snapshot:
     def stored(self, address: int) -> bytes:
         """The record as `compression.py` lays it out."""
         return self.reader.payload(tables.RECORDS, address)
-
-    def sealed_records(self, addresses: Keys) -> list[bytes]:
-        """Copies of the records' rows, for `unseal_row` to verify if and when they are looked at."""
-        return self.reader.rows(tables.RECORDS, addresses.tolist())
 
     def record(self, address: int) -> Record:
         return self.codec.record(self.stored(address))
