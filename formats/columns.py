@@ -37,6 +37,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_PHONE = re.compile(r"\+(?:\d ?){7,15}", re.ASCII)
 _AS_TEXT = re.compile(r'="(\d+)"')
 
 
@@ -208,9 +209,9 @@ def _agreed(columns: list[_Readings]) -> str:
 
 
 def read_numbers(cell: str) -> dict[str, int | float]:
-    """The number that `cell` is under each decimal mark. One with a leading zero is a code."""
+    """The number that `cell` is under each decimal mark. One with a leading zero is a code, as is a phone's."""
     numbers: dict[str, int | float] = {}
-    for mark, pattern in _NUMBERS.items():
+    for mark, pattern in () if _PHONE.fullmatch(cell) else _NUMBERS.items():
         if pattern.fullmatch(cell):
             text = (
                 cell if cell.isdigit() else re.sub(rf"[^-+\deE{mark}]", "", cell.replace("−", "-")).replace(mark, ".")

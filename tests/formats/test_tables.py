@@ -127,6 +127,10 @@ def test_the_long_form_under_other_names():
     assert found == [{"doc": "a", "topic": {"x": 0.7, "y": 0.05}}]
 
 
+def test_a_phone_number_keeps_its_sign_and_a_change_is_a_number():
+    assert records("id,phone,change\na,+4930123456,+12") == [{"id": "a", "phone": "+4930123456", "change": 12}]
+
+
 def test_a_repeated_row_does_not_make_the_long_form():
     assert records("id,category,score\n1,a,7\n1,a,7") == [{"id": "1", "category": "a", "score": 7}] * 2
 
