@@ -75,6 +75,8 @@ def read_id(value: object) -> str:
     if isinstance(value, str) and value.strip():
         return value
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        if int(value).bit_length() > 1024:
+            raise RecordError("this id is too large a number; give it as text")
         return str(value)
     raise RecordError(f"an id must be a string that is not blank, or an integer, not {shortened(value)}")
 

@@ -78,5 +78,8 @@ def scored_labels(value: Any) -> list[tuple[str, float]]:
 
 def shortened(value: object) -> str:
     """A value as an error message quotes it."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # Python will not write out an integer of thousands of digits
+        return "a value that is too long"
     return text if len(text) <= 60 else text[:57] + "..."

@@ -43,6 +43,8 @@ def test_stats_and_check(db):
 def test_bad_arguments_are_usage_errors(db):
     for call in [
         lambda: db.get(None),
+        lambda: db.get(10**5000),
+        lambda: db.search(10**5000),
         lambda: db.get(["1"]),
         lambda: db.terms("year"),
         lambda: db.terms("title", 5),
