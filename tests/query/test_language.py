@@ -51,7 +51,7 @@ def test_queries_of_one_shape_keep_their_own_terms_and_columns(make_db):
     assert sorted(ids(db, "(ant OR bee) cow LIMIT 5")) == ["2"]
     assert sorted(ids(db, "(bee OR cow OR ant) doe LIMIT 2")) == ["3", "4"]
     assert sorted(ids(db, "(ant OR bee cow) NOT doe")) == ["1", "2"]
-    with pytest.raises(multilist.QueryError, match="LIMIT must be a whole number.* at column 24"):
+    with pytest.raises(multilist.QueryError, match=r"LIMIT must be a whole number.* at column 24"):
         db.count("(ant OR bee) cow LIMIT x")
 
 
