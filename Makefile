@@ -34,7 +34,6 @@ lint: install
 bench: install
 	$(PIP) install $(EDITABLE) '.[bench]'
 	$(BIN)/python -m bench.peers
-	$(BIN)/python -m bench.peers --collections 10000000 --peers Tantivy --name huge
 
 clean:
 	rm -rf .venv build *.egg-info */*.so

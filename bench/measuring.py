@@ -14,6 +14,9 @@ from bench.engines import ENGINES, Job
 from bench.processes import apart
 from bench.tables import OUT
 
+# For each class, each query's microseconds.
+Times = dict[str, list[float]]
+
 
 class Built(NamedTuple):
     seconds: float

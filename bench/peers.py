@@ -14,16 +14,14 @@ from typing import Any
 import lmdb
 
 import multilist
-from bench import measuring, tables, workloads
+from bench import measuring, tables, targets, workloads
 from bench.engines import ENGINES, Multilist
-from bench.measuring import folder_of, mean, worst
+from bench.measuring import Times, folder_of, mean, worst
 from bench.processes import apart, evict
 from bench.workloads import QueryClass
 
 # Each engine splits a few odd words its own way, so counts of text may differ by this share, and by two.
 TEXT_TOLERANCE = 0.02
-
-Times = dict[str, list[float]]
 
 
 def answers(engine: str, collection: str, classes: list[QueryClass]) -> list[list[list[Any]]]:
@@ -133,23 +131,26 @@ def bytes_a_posting(collection: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--collections", nargs="+", default=["medline", "real", "1000000"])
-    parser.add_argument("--peers", nargs="*", default=list(ENGINES)[1:], choices=list(ENGINES)[1:])
+    parser.add_argument("--collections", nargs="+", default=["medline", "real", targets.LARGE, targets.HUGE])
+    parser.add_argument("--peers", nargs="*", choices=list(ENGINES)[1:], help="all, or past a million Tantivy")
     parser.add_argument("--classes", nargs="+", help="only those whose names start so")
     parser.add_argument("--queries", type=int, default=100, help="in each class")
     parser.add_argument("--name", default="peers", help="of the table and the plot in bench/out/")
     parser.add_argument("--reuse", action="store_true", help="keep the databases of the last run, and their figures")
     arguments = parser.parse_args()
-    engines = ["Multilist", *arguments.peers]
-    searchers = [engine for engine in engines if ENGINES[engine].works]
-    report, panels = [], {}
+    report, panels, run = [], {}, {}
     for collection in arguments.collections:
+        # The others would add over an hour there.
+        usual = ["Tantivy"] if collection.isdigit() and int(collection) > int(targets.LARGE) else list(ENGINES)[1:]
+        engines = ["Multilist", *(usual if arguments.peers is None else arguments.peers)]
+        searchers = [engine for engine in engines if ENGINES[engine].works]
         title = workloads.title(collection)
         print(f"{title}: loading", file=sys.stderr)
-        loads = [(engine, *measuring.built(engine, collection, arguments.reuse)) for engine in engines]
-        report.append(tables.table(f"{title}: loading", "Engine|Seconds|Peak MB|MB on disk", loads))
-        if collection.isdigit():
-            report.append(f"The descriptor index takes {apart(bytes_a_posting, collection):.2f} bytes a posting.\n")
+        loads = {engine: measuring.built(engine, collection, arguments.reuse) for engine in engines}
+        rows = [(engine, *built) for engine, built in loads.items()]
+        report.append(tables.table(f"{title}: loading", "Engine|Seconds|Peak MB|MB on disk", rows))
+        posting = apart(bytes_a_posting, collection) if collection == targets.LARGE else None
+        run[collection] = targets.Measured(loads, {}, posting)
         again, unseen = (
             [found for found in classes if found.name.startswith(tuple(arguments.classes or [""]))]
             for seed in (0, 1)
@@ -161,12 +162,13 @@ def main() -> None:
         measured = {engine: apart(timings, engine, collection, again, unseen) for engine in searchers}
         for at, (text, classes) in enumerate([("repeated", again), ("never-seen", unseen)]):
             heading = f"{title}: {text} text, µs as mean / 99th percentile (times as long as Multilist)"
-            report.append(time_table(heading, classes, {engine: times[at] for engine, times in measured.items()}))
+            run[collection].times[text] = {engine: times[at] for engine, times in measured.items()}
+            report.append(time_table(heading, classes, run[collection].times[text]))
         panels[title] = {
             name: {engine: mean(times[name]) for engine, (times, _) in measured.items() if name in times}
             for name, _, _ in again
         }
-    tables.report(arguments.name, report)
+    tables.report(arguments.name, [*report, targets.table(run)])
     measuring.plot(arguments.name, panels)
 
 
