@@ -29,15 +29,15 @@ _CODES = frozenset({"id", "pmid", "doi", "isbn", "issn", "title"})
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "\\n"})
 _MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _BOOLEANS = {"true": True, "false": False}
+_PHONE = r"\+(?:\d ?){7,15}\Z"
 _NUMBERS = {
     mark: re.compile(
-        rf"[-+−]?(?:(?:0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}(?:[{group} \u00a0\u202f'’]\d{{3}}){{1,5}})"
+        rf"(?!{_PHONE})[-+−]?(?:(?:0|[1-9]\d{{0,17}}|[1-9]\d{{0,2}}(?:[{group} \u00a0\u202f'’]\d{{3}}){{1,5}})"
         rf"(?:[{mark}]\d+)?|[{mark}]\d+)(?:[eE](?:[-+]?\d\d?|-\d\d\d))?",
         re.ASCII,
     )
     for mark, group in (".,", ",.")
 }
-_PHONE = re.compile(r"\+(?:\d ?){7,15}", re.ASCII)
 _AS_TEXT = re.compile(r'="(\d+)"')
 
 
@@ -211,7 +211,7 @@ def _agreed(columns: list[_Readings]) -> str:
 def read_numbers(cell: str) -> dict[str, int | float]:
     """The number that `cell` is under each decimal mark. One with a leading zero is a code, as is a phone's."""
     numbers: dict[str, int | float] = {}
-    for mark, pattern in () if _PHONE.fullmatch(cell) else _NUMBERS.items():
+    for mark, pattern in _NUMBERS.items():
         if pattern.fullmatch(cell):
             text = (
                 cell if cell.isdigit() else re.sub(rf"[^-+\deE{mark}]", "", cell.replace("−", "-")).replace(mark, ".")

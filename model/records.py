@@ -12,7 +12,7 @@ import numpy as np
 
 from multilist.model.errors import RecordError
 from multilist.model.feed import Record
-from multilist.model.values import shortened
+from multilist.model.values import is_enormous, shortened
 
 MAX_BYTES = 16 * 1024 * 1024
 MAX_LEVELS = 100
@@ -75,7 +75,7 @@ def read_id(value: object) -> str:
     if isinstance(value, str) and value.strip():
         return value
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
-        if int(value).bit_length() > 1024:
+        if is_enormous(value):
             raise RecordError("this id is too large a number; give it as text")
         return str(value)
     raise RecordError(f"an id must be a string that is not blank, or an integer, not {shortened(value)}")

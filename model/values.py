@@ -76,6 +76,11 @@ def scored_labels(value: Any) -> list[tuple[str, float]]:
     return labels
 
 
+def is_enormous(value: object) -> bool:
+    """Whether it is an integer too large to be taken as its digits."""
+    return isinstance(value, int) and value.bit_length() > 1024
+
+
 def shortened(value: object) -> str:
     """A value as an error message quotes it."""
     try:

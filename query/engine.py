@@ -7,7 +7,7 @@ import numpy as np
 
 from multilist.model.errors import QueryError, UsageError
 from multilist.model.schema import Field
-from multilist.model.values import shortened
+from multilist.model.values import is_enormous, shortened
 from multilist.model.words import fold_label
 from multilist.query import (
     _paths,
@@ -64,7 +64,7 @@ def freeze(params: Mapping[str, Any] | None) -> Params:
 def _parameter_text(name: str, value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if isinstance(value, int) and value.bit_length() > 1024:
+    if is_enormous(value):
         raise UsageError(f"the parameter {name!r} is too large a number; give it as text")
     if isinstance(value, int | float | np.number) or (isinstance(value, str) and _is_whole(value)):
         return str(value)

@@ -91,7 +91,9 @@ cdef class Reader:
         """A copy of the key and the value in one, not yet verified."""
         cdef bytes key = self.key(table, number, -1)
         value = self.get(key)
-        return <object>key + (verify(key, value) if value is None else value)
+        if value is None:
+            verify(key, value)
+        return <object>key + value
 
     def payload(self, bytes table, uint32_t number):
         return copied(self.fetch(table[0], number, -1))

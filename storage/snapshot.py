@@ -134,8 +134,7 @@ class Snapshot:
 
     @property
     def codec(self) -> Codec:
-        view = self.view
-        return view.parsed.get(view.state.compression_stamp) or view.codec(self.txn.get)
+        return self.view.codec(self.txn.get)
 
     def address_of(self, record_id: str) -> int | None:
         spelled = record_id.encode(errors="surrogatepass")
